@@ -73,6 +73,13 @@ def test_nvlink_to_other_nodes_needs_a_channel(machine, doubles):
     assert first(asked(machine, doubles, "cluster", PET_NNODES=2)) == ("imex-channel-missing", "error")
 
 
+@pytest.mark.parametrize(("meeting_place", "severity"), [("10.0.0.1", "error"), ("127.0.0.1", "warning")])
+def test_a_broken_imex_domain_stops_only_a_job_on_several_nodes(machine, doubles, meeting_place, severity):
+    job = {"RANK": 0, "LOCAL_RANK": 0, "WORLD_SIZE": 4, "LOCAL_WORLD_SIZE": 2, "MASTER_ADDR": meeting_place}
+    findings = asked(machine, doubles, "imex", **job).findings
+    assert [each["severity"] for each in findings if each["code"] == FAULT] == [severity]
+
+
 def test_gpus_that_wait_for_the_fabric(machine, doubles):
     diagnosis = asked(machine, doubles, "fabric-waiting", DOUBLE_CUINIT=3)
     assert diagnosis.alarms == ["fabric-manager-unavailable"]

@@ -46,6 +46,11 @@ inline bool is_switched_on(const Network& network, std::string_view name) {
   return leading_int(trim(setting_value(network, name))).value_or(0) != 0;
 }
 
+inline bool is_peer_access_off(const Network& network) {
+  return is_switched_on(network, "NCCL_P2P_DISABLE") ||
+         one_of(lower(setting_value(network, "NCCL_P2P_LEVEL")), {"loc", "0"});
+}
+
 /// "^=mlx5_0:1,mlx5_1": prefixes with optional ports. "^" negates the whole list, and "=" asks for whole names.
 class DeviceList {
  public:

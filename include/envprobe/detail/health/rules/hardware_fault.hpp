@@ -2,6 +2,7 @@
 #pragma once
 
 #include "envprobe/detail/health/rules/common.hpp"
+#include "envprobe/detail/network/choice.hpp"
 
 ENVPROBE_BEGIN_NAMESPACE
 namespace detail {
@@ -66,7 +67,7 @@ inline void add_what_the_driver_says(const RuleContext& c, const Gpu& gpu, std::
   if (health.recovery == Recovery::drain)
     add(Condition::needs_draining, Severity::error, "its peer-to-peer traffic has to stop");
   if (health.recovery == Recovery::imex)
-    add(Condition::cut_off_from_nodes, c.snapshot.job.nodes > 1 ? Severity::error : Severity::warning,
+    add(Condition::cut_off_from_nodes, spans_nodes(c.snapshot.job) ? Severity::error : Severity::warning,
         "its IMEX domain has to be recovered");
   if (health.remapping_pending)
     add(Condition::memory_errors, Severity::warning, "faulty memory will be remapped at the next reset");

@@ -21,8 +21,7 @@ inline bool has_nvlink_between_all(const Snapshot& snapshot, const GpuList& gpus
 /// Those of the GPUs that would reach each other over PCIe; none where the path does not matter.
 inline std::vector<const GpuPath*> peer_paths(const RuleContext& c) {
   const Network& network = c.snapshot.network;
-  const bool is_off = is_switched_on(network, "NCCL_P2P_DISABLE") ||
-                      one_of(lower(setting_value(network, "NCCL_P2P_LEVEL")), {"loc", "nvl", "0"});
+  const bool is_off = is_peer_access_off(network) || lower(setting_value(network, "NCCL_P2P_LEVEL")) == "nvl";
   // A guest needs both, and Arm's superchips need their SMMU.
   const bool is_needed = network.virtual_machine || c.snapshot.host.machine == "aarch64";
   const auto gpus = usable_gpus(c.snapshot);
