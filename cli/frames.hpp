@@ -52,6 +52,13 @@ inline detail::Strings to_frames(std::uint64_t id, std::string message) {
   return frames;
 }
 
+/// `frame` is `frame_width` long.
+inline bool is_whole_frame(std::string_view frame) {
+  constexpr auto body_size = frame_width - checksum_digits;
+  return detail::starts_with(frame, frame_mark) &&
+         frame.substr(body_size) == frame_checksum(frame.substr(0, body_size));
+}
+
 class FrameReader {
  public:
   /// Takes the next piece of a stream, and gives the messages that it completes.
@@ -62,7 +69,7 @@ class FrameReader {
     std::size_t at = 0;
     for (; at + frame_width <= pending_.size(); ++at) {
       const auto frame = std::string_view(pending_).substr(at, frame_width);
-      if (!is_whole(frame)) continue;
+      if (!is_whole_frame(frame)) continue;
       if (auto message = take(frame)) messages.push_back(std::move(*message));
     }
     pending_.erase(0, at);
@@ -70,12 +77,6 @@ class FrameReader {
   }
 
  private:
-  static bool is_whole(std::string_view frame) {
-    constexpr auto body_size = frame_width - checksum_digits;
-    return detail::starts_with(frame, frame_mark) &&
-           frame.substr(body_size) == frame_checksum(frame.substr(0, body_size));
-  }
-
   /// Gives the message if this was its last missing chunk.
   std::optional<std::string> take(std::string_view frame) {
     frame.remove_prefix(frame_mark.size());

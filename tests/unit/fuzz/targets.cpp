@@ -187,11 +187,12 @@ void worker_records(const std::string& input) {
 }
 
 /// The checksum is against accidents. libFuzzer watches comparisons, and so can forge one.
-bool may_hold_a_checksum(const std::string& text) {
-  const auto are_digits = [](char each, int /*unused*/) {
-    return std::isxdigit(static_cast<unsigned char>(each)) != 0;
-  };
-  return std::search_n(text.begin(), text.end(), cli::checksum_digits, 0, are_digits) != text.end();
+bool has_forged_frame(std::string_view stream, std::string_view true_frames) {
+  for (std::size_t at = 0; at + cli::frame_width <= stream.size(); ++at) {
+    const auto frame = stream.substr(at, cli::frame_width);
+    if (cli::is_whole_frame(frame) && !contains(true_frames, frame)) return true;
+  }
+  return false;
 }
 
 /// A message survives any text between its lines; and any report that opens can be used.
@@ -201,8 +202,9 @@ void report_framing(const std::string& input) {
   cli::FrameReader reader;
   const auto frames = join(cli::to_frames(7, message), "");
   auto heard = reader.feed(input);
-  append(heard, reader.feed(frames.substr(0, 100) + input + frames.substr(100)));
-  expect(has(heard, message) || may_hold_a_checksum(input));
+  const auto interrupted = frames.substr(0, 100) + input + frames.substr(100);
+  append(heard, reader.feed(interrupted));
+  expect(has(heard, message) || has_forged_frame(input + interrupted, frames));
   for (const auto& text : reports_in(as_utf8(input)).texts) use_snapshot(parse_report(text).snapshot);
 }
 
