@@ -377,6 +377,11 @@ def test_a_reinstall_of_the_same_release_says_what_changes(machine):
     assert "install torch==2.9.0  # PyPI's build of this release is for CUDA 12.8" in script
 
 
+def test_a_reinstall_for_the_same_cuda_does_not_speak_of_cuda(machine):
+    script = machine.nvidia().torch("2.5.1", "12.4", needs={"libc.so.6": "GLIBC_2.38"}).run("fix").stdout
+    assert "install torch==2.5.1  # PyPI's build for this Python and system" in script
+
+
 @pytest.mark.parametrize(
     ("version", "gpu", "variable"),
     [

@@ -150,6 +150,13 @@ inline bool is_restored_by_lock(const Stack& stack, const Change& change) {
   return change.is_required && is_project(interpreter_of(stack.c)) && !stack.c.snapshot.lock.is_given();
 }
 
+/// An install of the installed release would read as if nothing changed.
+inline std::string what_a_reinstall_changes(const Stack& stack, const Offer& torch) {
+  const auto installed_cuda = stack.c.torch != nullptr ? first_parts(stack.c.torch->built_with, 2) : "";
+  if (torch.cuda.empty() || torch.cuda == installed_cuda) return "PyPI's build for this Python and system";
+  return "PyPI's build of this release is for CUDA " + torch.cuda;
+}
+
 inline Actions wheel_steps(const Stack& stack, const Interpreter& python, const Changes& changes) {
   Strings from_torchs_index;
   Strings from_pypi;
@@ -172,10 +179,9 @@ inline Actions wheel_steps(const Stack& stack, const Interpreter& python, const 
     actions = install_from_index(python, from_torchs_index, "pytorch-" + index, torch_index_url(index),
                                  stack.platforms.windows);
   if (!from_pypi.empty()) actions.push_back(install_packages(python, from_pypi));
-  // It would read as if nothing changed.
   if (const Offer* torch = moves_torch ? &changes.front().offer : nullptr;
-      torch != nullptr && torch->index.empty() && torch->version == stack.torch.version && !torch->cuda.empty())
-    actions.back().comment = "PyPI's build of this release is for CUDA " + torch->cuda;
+      torch != nullptr && torch->index.empty() && torch->version == stack.torch.version)
+    actions.back().comment = what_a_reinstall_changes(stack, *torch);
   if (installer_of(python) == Installer::uv_project && !index.empty() && from_pypi.empty())
     actions.push_back(Action::command(project_program(python, "sync")));
   return actions;
