@@ -20,6 +20,15 @@ def listed(tmp_path, text, beside=()):
     return Described(tmp_path, "requirements.txt", text, beside)
 
 
+def test_pins_are_described_as_the_installed_packages_would_be(tmp_path):
+    """The list is what torch 2.9.0 gives, though a few of its sources have further targets."""
+    pins = listed(tmp_path, "torch==2.9.0\nnvidia-cudnn-cu12==9.10.2.21\n")
+    assert pins.doctor(*H100).snapshot["python"]["packages"][0]["arch_list"] == [
+        f"sm_{each}" for each in (70, 75, 80, 86, 90, 100, 120)
+    ]
+    assert "9.10.2 in nvidia-cudnn-cu12 (its pin)" in pins.run(*H100).stdout
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_two_cuda_majors_are_found_at_their_line(tmp_path, name):
     text = FORMATS[name](TWO_CUDAS)

@@ -8,6 +8,7 @@
 #include "envprobe/detail/output/network_facts.hpp"
 #include "envprobe/detail/output/redact.hpp"
 #include "envprobe/detail/output/windows_facts.hpp"
+#include "envprobe/detail/vendors/driver_rows.hpp"
 
 ENVPROBE_BEGIN_NAMESPACE
 namespace detail {
@@ -52,7 +53,7 @@ inline std::string library_text(const Library& library) {
 
   std::string what = copy.version.empty() ? "a copy" : copy.version;
   if (copy.stub) what = "a stub";
-  return fact_text(library.loaded, cat(what, " in ", dir_name(copy.path)));
+  return fact_text(library.loaded, what + in_its_place(copy));
 }
 
 inline std::string device_access(const Snapshot& snapshot) {

@@ -34,7 +34,7 @@ inline std::string vc_runtime_summary(const Windows& windows) {
   const LibraryCopy& copy = runtime.or_empty();
   Strings older;
   for (const auto& bundled : windows.bundled_vc_runtimes) add_once(older, copy_summary(bundled));
-  return cat("runtime ", copy_summary(copy), copy.path.empty() ? "" : " in " + dir_name(copy.path),
+  return cat("runtime ", copy_summary(copy), in_its_place(copy),
              older.empty() ? "" : "; packages bring " + join(older, ", "));
 }
 

@@ -91,6 +91,13 @@ inline void take_build_of_pypi(const PackageSet& set, Package& torch) {
   if (!torch.built_with.empty()) torch.build = Build::cuda;
 }
 
+/// What torch.cuda.get_arch_list() gives: the targets of most of its sources. A few have further ones of their own.
+inline Strings declared_targets(const CodeFile& library) {
+  const auto is_smaller = [](const CodeGroup& a, const CodeGroup& b) { return a.containers < b.containers; };
+  const auto most = std::max_element(library.groups.begin(), library.groups.end(), is_smaller);
+  return most != library.groups.end() ? most->targets : Strings();
+}
+
 inline Package described_torch(const PackageSet& set, const ListedPackage& entry) {
   auto torch = package_of_entry(entry, "torch", Role::framework);
   take_build_from_tag(entry, torch);
@@ -102,7 +109,7 @@ inline Package described_torch(const PackageSet& set, const ListedPackage& entry
     torch.build = Build::cuda;
     torch.built_with = row->cuda;
     torch.code = code_of(*row);
-    torch.arch_list = targets_in(torch.code.empty() ? std::vector<CodeGroup>() : torch.code.front().groups);
+    if (!torch.code.empty()) torch.arch_list = declared_targets(torch.code.front());
     torch.cudnn_wanted = cudnn_floor(*row);
     torch.needs_examined = true;
     need_glibc(set, *row, torch);
