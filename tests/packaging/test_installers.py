@@ -18,6 +18,8 @@ VERSION = envprobe.__version__
 BANNER = f"envprobe {VERSION}\n"
 NEWEST_PYTHON_MINOR = 14
 COMPILES = 1800  # Seconds, for an installer that compiles the library.
+# For uvx and pipx, which run the same build as pip. Its test and conda's compile it as users do.
+UNOPTIMISED = {"CMAKE_ARGS": "-DCMAKE_CXX_FLAGS_RELEASE=-O0"}
 
 
 def source(kind):
@@ -41,7 +43,7 @@ def test_the_recipes_name_this_version():
 @pytest.mark.parametrize("kind", ["wheel", pytest.param("git", marks=pytest.mark.full)])
 def test_uvx(tmp_path, kind):
     uvx = [tools.command("uvx"), "--python", sys.executable, "--from", source(kind), "envprobe"]
-    options = {"env": with_homes(tmp_path), "cwd": tmp_path, "timeout": COMPILES}
+    options = {"env": with_homes(tmp_path, **UNOPTIMISED), "cwd": tmp_path, "timeout": COMPILES}
     assert tools.run(*uvx, "--version", **options).stdout == BANNER
     assert f"judged {sys.executable}" in tools.run(*uvx, "--passive", "--python", sys.executable, **options).stdout
     # The environment that uvx has made is first on PATH, and is not the user's.
@@ -58,7 +60,8 @@ def test_uv_tool_install(tmp_path):
 @pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_pipx_install(tmp_path, kind):
     """The wheel has no entry point, so pipx has to find the executable among its scripts."""
-    tools.run(tools.downloaded("pipx/bin/pipx"), "install", source(kind), env=with_homes(tmp_path), timeout=COMPILES)
+    variables = with_homes(tmp_path, **UNOPTIMISED)
+    tools.run(tools.downloaded("pipx/bin/pipx"), "install", source(kind), env=variables, timeout=COMPILES)
     assert tools.run(tmp_path / "PIPX_BIN_DIR/envprobe", "--version").stdout == BANNER
     assert (tmp_path / "PIPX_MAN_DIR/man1/envprobe.1").exists()
 

@@ -188,6 +188,7 @@ def test_install_into_a_new_venv(machine, tmp_path, source):
         "--no-cache-dir",
         wheel if source == "wheel" else f"git+file://{tools.REPOSITORY}",
         cwd=tmp_path,
+        timeout=1800,
     )
     assert (venv / "bin/envprobe").read_bytes()[:4] == b"\x7fELF"
     assert "Verdict" in tools.run(venv / "bin/envprobe", "--passive", cwd=tmp_path).stdout
