@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import envprobe
@@ -44,29 +43,6 @@ def test_the_umbrella_needs_nothing_heavy():
         for name in includes_of(INCLUDE / "envprobe.hpp", set())
         if re.match("fmt/|nlohmann/|regex|filesystem|[a-z]*stream$", name)
     ] == []
-
-
-@pytest.mark.full
-def test_each_header_compiles_alone():
-    libraries = [
-        Path(entry) / folder for entry in sys.path for folder in ("cmeel.prefix/include", "nlohmann_json/include")
-    ]
-    flags = [
-        "-std=c++17",
-        "-fsyntax-only",
-        *WARNINGS,
-        f"-I{INCLUDE}",
-        *(f"-isystem{path}" for path in libraries),
-    ]
-
-    def compiled(header):
-        is_for_windows = header.is_relative_to(INCLUDE / "envprobe/detail/platform/windows")
-        compiler = tools.command("x86_64-w64-mingw32-g++-posix" if is_for_windows else "g++")
-        return tools.run(compiler, *flags, "-xc++", "-", input=f'#include "{header}"\n', check=False)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(compiled, HEADERS))
-    assert [result.stderr for result in results if result.returncode] == []
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 
 #include "envprobe/detail/engine/shell.hpp"
 #include "envprobe/detail/releases/names.hpp"
+#include "envprobe/model/python.hpp"
 
 ENVPROBE_BEGIN_NAMESPACE
 namespace detail {

@@ -7,6 +7,7 @@
 #include "envprobe/detail/tables/table.hpp"
 #include "envprobe/detail/workloads/settings/allocator.hpp"
 #include "envprobe/detail/workloads/settings/conditions.hpp"
+#include "envprobe/detail/workloads/settings/facts.hpp"
 #include "envprobe/detail/workloads/settings/nccl_topology.hpp"
 #include "envprobe/detail/workloads/settings/table.hpp"
 #include "envprobe/model/snapshot.hpp"

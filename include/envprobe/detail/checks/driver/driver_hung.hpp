@@ -2,6 +2,7 @@
 #pragma once
 
 #include "envprobe/detail/checks/driver/answers.hpp"
+#include "envprobe/detail/checks/suppressors.hpp"
 
 ENVPROBE_BEGIN_NAMESPACE
 namespace detail {
