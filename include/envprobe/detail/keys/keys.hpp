@@ -108,7 +108,7 @@ inline Values read_precision(const Report& report, std::string_view precision) {
 
 /// bfloat16 needs no loss scaling. Without matrix units for it, float16 is no faster, and on Pascal far slower.
 inline Values read_dtype(const Report& report) {
-  for (const auto& [precision, dtype] : {std::pair{"bf16", "bfloat16"}, {"fp16", "float16"}}) {
+  for (const auto& [precision, dtype] : {std::pair{"bf16", "bfloat16"}, std::pair{"fp16", "float16"}}) {
     auto has_it = read_precision(report, precision);
     if (!has_it) return has_it;
     if (has_it->front() == "yes") return one_value(dtype, has_it.detail);
