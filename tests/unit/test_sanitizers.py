@@ -9,7 +9,9 @@ from support.machine import Machine
 from support.product import ENVPROBE
 
 pytestmark = pytest.mark.full  # Their builds alone take minutes.
-SLOW = {"machine": 150, "arch_list": 150, "worker_records": 500, "report_framing": 1000}
+# The runs of the targets that take long over an input. tools/fuzz goes deeper.
+SLOW = {"machine": 150, "arch_list": 150, "paste": 150, "worker_records": 500, "report_framing": 1000}
+SLOW |= dict.fromkeys(["lock_file", "error_text", "squashfs"], 500)
 
 
 @pytest.fixture(scope="module")
