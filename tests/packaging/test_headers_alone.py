@@ -16,7 +16,7 @@ INCLUDE = tools.REPOSITORY / "include"
 HEADERS = sorted(INCLUDE.rglob("*.hpp"))
 SITE = Path(sysconfig.get_path("purelib"))
 LIBRARIES = [SITE / "cmeel.prefix/include", SITE / "nlohmann_json/include"]
-FLAGS = ["-std=c++17", "-fsyntax-only", f"-I{INCLUDE}", *(f"-isystem{path}" for path in LIBRARIES)]
+FLAGS = ["-std=c++17", "-fsyntax-only", *tools.WARNINGS, f"-I{INCLUDE}", *(f"-isystem{path}" for path in LIBRARIES)]
 
 
 @functools.cache

@@ -10,12 +10,12 @@ import envprobe
 import pytest
 from support import tools
 from support.stories import ARCHS, job
+from support.tools import WARNINGS
 
 INCLUDE = tools.REPOSITORY / "include"
 EXAMPLE = tools.REPOSITORY / "examples/preflight.cpp"
 GLIBC = "#include <envprobe.hpp>\nint main() { return !std::get<0>(envprobe::probe<envprobe::Glibc>()).version; }\n"
 HEADERS = sorted(INCLUDE.rglob("*.hpp"))
-WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 NVCC_FLAGS = ["-std=c++17", "-x", "cu", "-Werror", "all-warnings", "-Xcompiler", "-Wall,-Wextra,-Werror"]
 
 

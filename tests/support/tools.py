@@ -16,6 +16,8 @@ WHEELS = Path(os.environ.get("ENVPROBE_TEST_WHEELS", REPOSITORY / "dist"))
 CAPTURES = REPOSITORY.parent / "shared" / "captures"
 # What tools/download has fetched.
 DOWNLOADS = Path(os.environ.get("ENVPROBE_TEST_DOWNLOADS", BUILD / "downloads"))
+# The headers raise none of these.
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 
 
 # With --download, the names of those that the running test has asked for. Otherwise None.
