@@ -3,11 +3,11 @@
 import gzip
 import json
 import os
-import pty
 import random
 import resource
 import subprocess
 import tarfile
+import time
 
 import envprobe
 import pytest
@@ -15,6 +15,7 @@ from support import elf, images, tools
 from support.images import Layout, tar
 from support.machine import LIB, SITE, Machine
 from support.product import ENVPROBE, Image
+from support.terminal import Terminal
 
 
 def unpacked_report(layout, folder):
@@ -320,14 +321,20 @@ def test_a_failed_read_does_not_pass_for_a_layers_end(tmp_path, compress):
 
 def test_progress_shows_on_a_terminal_and_is_wiped(tmp_path):
     layout = Layout(tmp_path / "oci").image([release("x")])
-    archive = tools.run("sh", "-c", f"tar -cf {tmp_path}/a.tar -C {layout} . && echo {tmp_path}/a.tar").stdout.strip()
-    reader, terminal = pty.openpty()
-    subprocess.run(
-        f"(head -c 600 {archive}; sleep 1.3; tail -c +601 {archive}) | {ENVPROBE} get glibc --image -",
-        shell=True,
-        stderr=terminal,
-        check=False,
-    )
-    assert b"reading the archive\r\x1b[Kenvprobe: glibc" in os.read(reader, 65536)
-    os.close(reader)
-    os.close(terminal)
+    more_than_a_pipe_holds = 2 << 20
+    (layout / "filler").write_bytes(bytes(2 * more_than_a_pipe_holds))
+    tools.run("tar", "-cf", tmp_path / "a.tar", "-C", layout, ".")
+    archive = (tmp_path / "a.tar").read_bytes()
+
+    terminal = Terminal()
+    with subprocess.Popen(
+        [ENVPROBE, "get", "glibc", "--image", "-"], stdin=subprocess.PIPE, stderr=terminal
+    ) as process:
+        # Once this returns, envprobe is reading, so the second before the line appears has begun.
+        process.stdin.write(archive[:more_than_a_pipe_holds])
+        time.sleep(1.1)
+        process.communicate(archive[more_than_a_pipe_holds:])
+
+    *progress, last = terminal.shown().split(b"\r\x1b[K")
+    assert any(line.endswith(b"s, reading the archive") for line in progress)
+    assert last.startswith(b"envprobe: glibc")

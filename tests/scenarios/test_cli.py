@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 
@@ -10,6 +9,7 @@ import pytest
 from support import tools
 from support.machine import LIB, SITE, uuid
 from support.product import ENVPROBE, Here, Root
+from support.terminal import Terminal
 
 
 @pytest.mark.parametrize(
@@ -155,11 +155,11 @@ def test_foreign_text_stays_text(machine):
 
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
 def test_colour_only_on_a_terminal(machine, variables, coloured):
-    reader, terminal = pty.openpty()
+    terminal = Terminal()
     subprocess.run([ENVPROBE, "doctor", "--root", machine.path], stdout=terminal, env=variables, check=False)
-    assert (b"\x1b[" in os.read(reader, 65536)) == coloured
-    os.close(reader)
-    os.close(terminal)
+    shown = terminal.shown()
+    assert b"no-gpu-hardware" in shown
+    assert (b"\x1b[" in shown) == coloured
     assert "\x1b" not in machine.run().stdout
 
 
