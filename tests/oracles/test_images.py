@@ -337,4 +337,6 @@ def test_progress_shows_on_a_terminal_and_is_wiped(tmp_path):
 
     *progress, last = terminal.shown().split(b"\r\x1b[K")
     assert any(line.endswith(b"s, reading the archive") for line in progress)
+    # On a busy machine, a later line names one of the archive's files.
+    assert b" s, reading " in progress[-1]
     assert last.startswith(b"envprobe: glibc")
